@@ -78,27 +78,28 @@ class _Weaving(Flight):
         return super().target(moment) + 7.4 * np.sin(np.pi * moment / 10) * np.array([-0.6, 0.8, 0])
 
 
+class _Turning(Flight):
+    """After 10 s, the target turns by 27° at once."""
+
+    def target(self, moment: float) -> np.ndarray:
+        return super().target(moment) + max(moment - 10, 0) * np.array([-1.5, 2.0, 0])
+
+
 def orbit(_folder: Path) -> None:
     """Print the speed's error over a whole circle of 30 s, with the default errors."""
-    default = LocatorSettings().target_agility
-    cases = (
-        ('straight', Flight, default),
-        ('weaving', _Weaving, default),
-        ('weaving', _Weaving, 0.5),
-    )
-    for name, kind, agility in cases:
+    for name, kind in (('straight', Flight), ('turning', _Turning), ('weaving', _Weaving)):
         inside = []
         speed_errors = []
         for seed in range(FLIGHTS // 5):
             flight = kind(errors=LocatorSettings(), seed=seed)
-            for moment, location in flight.locate(30, target_agility=agility):
+            for moment, location in flight.locate(30):
                 inside.append(in_ellipse(location.target, flight.target(moment)))
                 if moment >= SETTLING_TIME:
                     step = flight.target(moment + 0.01) - flight.target(moment)
                     speeds = np.linalg.norm([location.target.velocity, step / 0.01], axis=1)
                     speed_errors.append(speeds[0] - speeds[1])
         print(
-            f'a whole circle, {name} target, target_agility {agility}: '
+            f'a whole circle, {name} target: '
             f'{np.mean(inside):.1%} in the ellipse; '
             f'speed off by {np.sqrt(np.mean(np.square(speed_errors))):.2f} m/s RMS'
         )

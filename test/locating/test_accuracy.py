@@ -54,6 +54,15 @@ def test_averaging_finds_the_speed_and_does_not_shrink_the_lasting_errors(flight
     assert np.sqrt(np.mean(np.square(np.subtract(speeds, 5)))) < 0.5
 
 
+def test_the_velocity_follows_a_sharp_turn_within_two_seconds():
+    class Turning(Flight):
+        def target(self, time):
+            return super().target(time) + max(time - 6, 0) * np.array([-7.0, 1.0, 0])
+
+    last = list(Turning(errors=ONE_DEGREE).locate(8, rate=10))[-1][1].target
+    assert last.velocity == pytest.approx([-3, 4, 0], abs=1)
+
+
 def test_circling_with_lasting_errors_is_not_taken_for_the_targets_speed():
     flights = [Flight(errors=LocatorSettings(), seed=seed) for seed in range(12)]
     last = [list(flight.locate(8, rate=10))[-1][1].target for flight in flights]

@@ -15,14 +15,18 @@ from untrack_ros.locating.ground import (
     intersect,
 )
 from untrack_ros.locating.location import TargetPosition
+from untrack_ros.locating.motion_models import MotionModels
 from untrack_ros.locating.settings import LocatorSettings
 from untrack_ros.pointing.mount import Vector, angle_between
 
 _JUMP_SIGMAS = 10.0
-"""A hit this far from the prediction is no movement of the target, and starts the filter anew."""
+"""A hit this far from every prediction is no movement of the target, and starts the filter anew."""
 
 _JITTER_SIGMAS = 5.0
 """A line of sight this near to the predicted one differs from it by jitter alone."""
+
+_AGILITIES = np.array([0.25, 2.0, 6.0])
+"""Of a target that holds its course, wanders or manoeuvres, over `target_agility`."""
 
 # Seconds.
 _MAX_PAUSE = 5.0  # without a hit, after which the velocity says nothing
@@ -37,7 +41,7 @@ _SIZE = _BIASES.stop
 
 
 class PositionFilter:
-    """Assumes a nearly constant velocity.
+    """Assumes a nearly constant velocity, and finds out how nearly.
 
     A lasting error, such as a compass's, displaces each hit, and the displacement turns as the
     aircraft circles. The errors are states, in standard deviations, so that this turning is not
@@ -49,8 +53,7 @@ class PositionFilter:
         """Begin with no target."""
         self._settings = settings
         self._stamp_ns: int | None = None
-        self._state = np.zeros(_SIZE)
-        self._covariance = np.eye(_SIZE)
+        self._models = MotionModels(np.zeros(_SIZE), np.eye(_SIZE), len(_AGILITIES))
         self._bias_effects = np.zeros((3, LASTING_ERRORS))
 
     def update(self, stamp_ns: int, line: SightLine, ground: GroundPlane) -> TargetPosition:
@@ -63,25 +66,30 @@ class PositionFilter:
             if 0 < elapsed <= _MAX_PAUSE:
                 steady = self._without_jitter(line, elapsed)
                 self._predict(elapsed, bias_effects(steady, ground, self._settings))
-                followed = self._correct(hit.position, hit.noise * max(_JITTER_TIME / elapsed, 1))
+                noise = hit.noise * max(_JITTER_TIME / elapsed, 1)
+                followed = self._models.correct(hit.position, noise, _JUMP_SIGMAS)
         if not followed:
             self._start(hit, bias_effects(line, ground, self._settings))
         self._stamp_ns = stamp_ns
-        covariance = self._covariance[_MOTION, _MOTION].copy()
+        state, covariance = self._models.estimate()
         covariance[_POSITION, _POSITION] += self._bias_effects @ self._bias_effects.T
-        return TargetPosition(stamp_ns, self._state[_POSITION], self._state[_VELOCITY], covariance)
+        return TargetPosition(
+            stamp_ns, state[_POSITION], state[_VELOCITY], covariance[_MOTION, _MOTION]
+        )
 
     def _start(self, hit: GroundHit, effects: Vector) -> None:
-        self._state = np.zeros(_SIZE)
-        self._state[_POSITION] = hit.position
-        self._covariance = np.eye(_SIZE)
-        self._covariance[_POSITION, _POSITION] = hit.noise
-        self._covariance[_VELOCITY, _VELOCITY] *= self._settings.target_speed**2
+        state = np.zeros(_SIZE)
+        state[_POSITION] = hit.position
+        covariance = np.eye(_SIZE)
+        covariance[_POSITION, _POSITION] = hit.noise
+        covariance[_VELOCITY, _VELOCITY] *= self._settings.target_speed**2
+        self._models = MotionModels(state, covariance, len(_AGILITIES))
         self._bias_effects = effects
 
     def _without_jitter(self, line: SightLine, elapsed: float) -> SightLine:
         """Aim a line at the prediction. Effects that shared the hit's jitter would explain it."""
-        aimed = line.aimed_at(self._state[_POSITION] + elapsed * self._state[_VELOCITY])
+        state = self._models.mean()
+        aimed = line.aimed_at(state[_POSITION] + elapsed * state[_VELOCITY])
         miss = angle_between(aimed.direction, line.direction)
         return aimed if miss < _JITTER_SIGMAS * bearing_noise(self._settings) else line
 
@@ -92,22 +100,11 @@ class PositionFilter:
         motion[_POSITION, _BIASES] = kept * effects - self._bias_effects
         motion[_BIASES, _BIASES] *= kept
         per_bias = np.vstack([effects, np.zeros_like(effects), np.eye(LASTING_ERRORS)])
-        process_noise = (1 - kept**2) * per_bias @ per_bias.T
         drift = np.array([[elapsed**3 / 3, elapsed**2 / 2], [elapsed**2 / 2, elapsed]])
-        agility = self._settings.target_agility
-        process_noise[_MOTION, _MOTION] += agility**2 * np.kron(drift, np.eye(3))
-        self._state = motion @ self._state
-        self._covariance = motion @ self._covariance @ motion.T + process_noise
+        per_agility = np.zeros((_SIZE, _SIZE))
+        per_agility[_MOTION, _MOTION] = np.kron(drift, np.eye(3))
+        agilities = self._settings.target_agility * _AGILITIES
+        process_noises = (1 - kept**2) * per_bias @ per_bias.T
+        process_noises = process_noises + agilities[:, None, None] ** 2 * per_agility
+        self._models.predict(elapsed, motion, process_noises)
         self._bias_effects = effects
-
-    def _correct(self, position: Vector, noise: Vector) -> bool:
-        """Blend a hit in, unless it is a jump. Return whether it was blended in."""
-        innovation = position - self._state[_POSITION]
-        information = np.linalg.inv(self._covariance[_POSITION, _POSITION] + noise)
-        if innovation @ information @ innovation > _JUMP_SIGMAS**2:
-            return False
-        gain = self._covariance[:, _POSITION] @ information
-        kept = np.eye(_SIZE) - gain @ np.eye(3, _SIZE)
-        self._state = self._state + gain @ innovation
-        self._covariance = kept @ self._covariance @ kept.T + gain @ noise @ gain.T
-        return True
