@@ -168,10 +168,9 @@ class Associator:
             ratio = memory.appearance.log_ratio(candidate, match, check_looks=settings.check_looks)
             prior = self._prior.on_track(self.motion, candidate.box)
             prior += self._prior.continuity(candidate, match, self.unseen_s)
-            claim = self._neighbours.claim(candidate, match.target, ratio, candidates)
-            claim += self._cues.claim(candidate.box)
+            claim = self._cues.claim(candidate.box)
             scored.append(ScoredCandidate(candidate, match, ratio, prior, claim))
-        return scored
+        return self._neighbours.with_claims(scored)
 
     def _look_further(
         self, cropper: Cropper, near: list[ScoredCandidate], settings: Settings, *, lost: bool

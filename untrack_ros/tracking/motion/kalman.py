@@ -127,8 +127,9 @@ class BoxFilter:
 
         The distribution is Student's, whose heavy tail allows for a sudden turn.
         """
-        sharpness = _JITTER_SIGMA * motion_scale(self.box) / self.sigma()
-        distance = math.dist(box.centre, self.box.centre) / self.sigma()
+        sigma = self.sigma()
+        sharpness = _JITTER_SIGMA * motion_scale(self.box) / sigma
+        distance = math.dist(box.centre, self.box.centre) / sigma
         resized = abs(math.log(box.area / self.box.area))
         return math.log(sharpness) - 2 * math.log1p(distance**2 / 2) - resized
 

@@ -7,6 +7,7 @@ the candidates that the search for the target turns up.
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 from untrack_ros.core import Box
 from untrack_ros.networks.config import CLOSE_UP_CONTEXT
@@ -38,15 +39,10 @@ class _Neighbour:
     """How much it looked like the target, and not like clutter."""
     unseen_s: float = 0.0
 
-    def log_odds(
-        self, candidate: Candidate, other_similarity: float = _UNDECIDED_SIMILARITY
-    ) -> float:
-        """Return the log odds that a candidate is this neighbour, and not something else.
-
-        Its appearance counts as far as it is more like the neighbour than like that other thing.
-        """
+    def log_odds(self, candidate: Candidate) -> float:
+        """Return the log odds that a candidate is this neighbour, and not something unknown."""
         similarity = candidate.descriptor.similarity(self.descriptor)
-        appearance = SIMILARITY_GAIN * (similarity - other_similarity)
+        appearance = SIMILARITY_GAIN * (similarity - _UNDECIDED_SIMILARITY)
         return _PRIOR_LOG_ODDS + self.filter.log_likelihood(candidate.box) + appearance
 
 
@@ -65,33 +61,28 @@ class Neighbours:
             track.filter.predict(camera, elapsed_s, inertia=True)
         self._tracks = [track for track in self._tracks if track.unseen_s < _LIFETIME_S]
 
-    def claim(
-        self,
-        candidate: Candidate,
-        target_similarity: float,
-        log_ratio: float,
-        all_found: Sequence[Candidate],
-    ) -> float:
-        """Return the log odds that a candidate loses as the target, because it may be a neighbour.
+    def with_claims(self, found: Sequence[ScoredCandidate]) -> list[ScoredCandidate]:
+        """Take from each of a frame's candidates the log odds that it may be a neighbour.
 
         As in joint probabilistic data association, a neighbour that is well matched elsewhere has
-        little claim on it.
-
-        Args:
-            candidate: One of `all_found`.
-            target_similarity: How like the target it is.
-            log_ratio: The evidence that it is something like the target, and not clutter. That
-                speaks for a neighbour too, as far as that has looked like the target.
-            all_found: The candidates of this frame.
+        little claim on it. Evidence that a candidate is something like the target, and not
+        clutter, speaks for a neighbour too, as far as that has looked like the target.
         """
-        others = [other for other in all_found if apart(candidate.box, other.box)]
-        total = 0.0
-        for track in self._tracks:
-            shared_ratio = min(max(log_ratio, 0), max(track.log_ratio, 0) + _RATIO_ALLOWANCE)
-            here = math.exp(track.log_odds(candidate, target_similarity) + shared_ratio)
-            elsewhere = sum(math.exp(track.log_odds(other)) for other in others)
-            total += here / (1 + elsewhere)
-        return math.log1p(total)
+        fits = [[track.log_odds(each.candidate) for each in found] for track in self._tracks]
+        claimed = []
+        for index, scored in enumerate(found):
+            is_apart = [apart(scored.candidate.box, other.candidate.box) for other in found]
+            like_target = _lead_of_target(scored.match.target)
+            total = 0.0
+            for track, fit in zip(self._tracks, fits, strict=True):
+                most_ratio = max(track.log_ratio, 0) + _RATIO_ALLOWANCE
+                shared_ratio = min(max(scored.log_ratio, 0), most_ratio)
+                here = math.exp(fit[index] - like_target + shared_ratio)
+                elsewhere = sum(map(math.exp, compress(fit, is_apart)))
+                total += here / (1 + elsewhere)
+            claim = scored.neighbours_claim + math.log1p(total)
+            claimed.append(scored._replace(neighbours_claim=claim))
+        return claimed
 
     def update(
         self, others: Sequence[ScoredCandidate], *, start_new: bool, learn: bool = True
@@ -102,10 +93,10 @@ class Neighbours:
         """
         for scored in others:
             candidate = scored.candidate
-            to_beat = max(scored.match.target, _UNDECIDED_SIMILARITY)
+            to_beat = max(_lead_of_target(scored.match.target), 0)
             waiting = [track for track in self._tracks if track.unseen_s > 0]
             best = max(waiting, key=lambda track: track.log_odds(candidate), default=None)
-            if best is not None and best.log_odds(candidate, to_beat) > 0:
+            if best is not None and best.log_odds(candidate) > to_beat:
                 best.filter.correct(candidate.box, best.unseen_s)
                 best.unseen_s = 0.0
                 if learn:
@@ -124,6 +115,11 @@ class Neighbours:
     def touch(self, box: Box) -> bool:
         """Tell whether a neighbour should be in contact with a box."""
         return any(_overlap(box, track.filter.box) > _CONTACT_OVERLAP for track in self._tracks)
+
+
+def _lead_of_target(similarity: float) -> float:
+    """Return by what log odds the target suits a candidate better than something unknown does."""
+    return SIMILARITY_GAIN * (similarity - _UNDECIDED_SIMILARITY)
 
 
 def apart(one: Box, other: Box) -> bool:
