@@ -10,7 +10,7 @@ from typing import NamedTuple
 from untrack_ros.core import Box
 from untrack_ros.tracking.detection.candidates import Candidate
 from untrack_ros.tracking.detection.descriptors import Descriptor
-from untrack_ros.tracking.motion.kalman import BoxFilter, motion_scale
+from untrack_ros.tracking.motion.kalman import BoxFilter, motion_scale, smoothing
 from untrack_ros.tracking.verification.appearance import probability
 from untrack_ros.tracking.verification.gallery import Match
 
@@ -50,6 +50,8 @@ _UNSEEN_JERK_SUPPORT = (0.6, 0.9)
 _CLEAR_MARGIN = 0.25
 """A candidate that is this much more like the target than like any distractor is unmistakable."""
 
+_TRACK_FADING_S = 0.7
+"""The time unseen after which a find on the track pays for its identity as one elsewhere does."""
 _RIVAL_MARGIN = 0.1
 """A find pays for being less than this much more like the target than other things have been."""
 _RIVAL_FADING = 0.01
@@ -183,12 +185,14 @@ class SpatialPrior:
         prior -= math.log(chances)
         strictness = max(_STRICTNESS * (self._usual_ratio - _ORDINARY_RATIO), -_MOST_LENIENCE)
         prior -= recovered * max(strictness, strictness / chances)
-        prior -= self.cost_of_identity(scored)
         if not scored.candidate.whole:
             prior -= _CUT_BY_THE_EDGE
+        mistakable = self.cost_of_identity(scored)
         if scored.match.is_distractor:
-            prior -= _KNOWN_DISTRACTOR
-        return scored._replace(spatial_prior=max(scored.spatial_prior, prior))
+            mistakable += _KNOWN_DISTRACTOR
+        # The longer the target is unseen, the less its track tells it from what else is about.
+        on_track = scored.spatial_prior - mistakable * smoothing(unseen_s, _TRACK_FADING_S)
+        return scored._replace(spatial_prior=max(on_track, prior - mistakable))
 
     def note_seen(self, target: ScoredCandidate, interval_s: float) -> None:
         """Follow a candidate. One whose appearance stays doubtful is soon let go."""
@@ -200,6 +204,8 @@ class SpatialPrior:
         self._at_prediction = min(
             max(self._at_prediction + change, _WHILE_DOUBTED), _WHILE_FOLLOWED
         )
+        if not target.candidate.whole:
+            return  # a target that is leaving the picture says nothing of how it will return
         self._seen_s += interval_s
         share = min(interval_s / min(self._seen_s, _USUAL_RATIO_S), 0.5)
         self._usual_ratio += (target.log_ratio - self._usual_ratio) * share
