@@ -46,6 +46,12 @@ def test_the_object_that_agrees_corrects_the_box_and_the_others_claim_theirs():
     assert cues.claim(walker(20)) < 0 < cues.claim(walker(20, y=200))
 
 
+def test_an_object_that_no_longer_carries_the_track_still_counts_against_finds_elsewhere():
+    cues = followed(lambda index: [walker(index)])
+    assert cues.bridge(1.0) is None
+    assert cues.claim(walker(20, y=200)) > 2
+
+
 def test_detections_that_never_agreed_are_only_places_to_look():
     cues = followed(lambda index: [walker(index, y=200)])
     assert (cues.label, cues.bridge(0.1), cues.claim(walker(20, y=200))) == ('', None, 0)

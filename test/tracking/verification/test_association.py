@@ -84,6 +84,28 @@ def test_a_target_that_is_hard_to_recognise_lowers_the_bar_only_so_far():
     assert odds_of_a_find(0.8, usual_ratio=-1.0) == hard
 
 
+def test_a_target_that_fades_as_it_leaves_the_picture_does_not_lower_the_bar():
+    def odds_after(leaving_frames):
+        prior = SpatialPrior(seen(0, 1).candidate.descriptor, thermal=False)
+        cut = seen(-1.0, 0.5)
+        cut = cut._replace(candidate=replace(cut.candidate, whole=False))
+        for view in [seen(4.0, 0.9)] * 20 + [cut] * leaving_frames:
+            prior.note_seen(view, 0.1)
+        return prior.anywhere(BoxFilter(TARGET(0), SIZE), seen(2.0, 0.8), 1.0).log_odds
+
+    assert odds_after(10) == odds_after(0)
+
+
+def test_the_track_excuses_a_known_distractor_only_after_a_short_gap():
+    prior = SpatialPrior(seen(0, 1).candidate.descriptor, thermal=False)
+    on_track = seen(3.0, 0.9)._replace(spatial_prior=0.5)
+    known = on_track._replace(match=on_track.match._replace(is_distractor=True))
+    motion = BoxFilter(TARGET(0), SIZE)
+    assert prior.anywhere(motion, known, 0.1).probability > 0.9
+    assert prior.anywhere(motion, known, 2.0).probability < 0.5
+    assert prior.anywhere(motion, on_track, 2.0).probability > 0.9
+
+
 def test_a_swap_is_undone_when_the_earlier_target_goes_straight_on():
     course = EarlierCourse(SIZE)
     target, passer = Descriptor(*np.eye(3)), Descriptor(*np.eye(3)[::-1])

@@ -137,8 +137,7 @@ class Cues:
         self._bridged_s += elapsed_s
         self._bridged_in_view_s += 0.0 if self.touch(own.box) else elapsed_s
         if self._bridged_s > _MOST_BRIDGED_S or self._bridged_in_view_s > _MOST_BRIDGED_IN_VIEW_S:
-            self._untie()
-            return None
+            return None  # the tie stays, and speaks against a look-alike elsewhere
         return own.box
 
     def place_to_look(self) -> Box | None:
