@@ -54,6 +54,7 @@ class Associator:
         self.motion = BoxFilter(first, self._size)
         self.confidence = TrackConfidence(thermal=runner.raw_input)
         self.unseen_s = 0.0
+        self._on_probation = False  # from a find after LOST, until the track is sure again
         self.learn_first(cropper)
 
     def learn_first(self, cropper: Cropper) -> None:
@@ -120,6 +121,9 @@ class Associator:
         self._prior.note_seen(target, interval_s)
         self._course.note_seen(candidate)
         self.confidence.update(vouched_for, interval_s, after_gap=after_gap)
+        self._on_probation = self._on_probation and not self.confidence.sure
+        if not self._on_probation:  # or one false find would lower the bar for the next
+            self._prior.note_usual(target, interval_s)
 
         others = self._note_distractors(cropper, target, scored, interval_s, settings)
         if self.confidence.sure and not in_contact:
@@ -202,6 +206,7 @@ class Associator:
             return None
         if lost:
             self.motion = BoxFilter(found.candidate.box, self._size)
+            self._on_probation = True
         return found
 
     def _second_opinion(

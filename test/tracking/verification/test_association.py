@@ -68,7 +68,7 @@ def seen(log_ratio, similarity):
 def odds_of_a_find(similarity, *, usual_ratio=4.0, rivals=()):
     prior = SpatialPrior(seen(0, 1).candidate.descriptor, thermal=False)
     for _ in range(20):
-        prior.note_seen(seen(usual_ratio, 0.9), 0.1)
+        prior.note_usual(seen(usual_ratio, 0.9), 0.1)
         prior.note_rivals([seen(0, each) for each in rivals], 0.1)
     return prior.anywhere(BoxFilter(TARGET(0), SIZE), seen(2.0, similarity), 1.0).log_odds
 
@@ -90,7 +90,7 @@ def test_a_target_that_fades_as_it_leaves_the_picture_does_not_lower_the_bar():
         cut = seen(-1.0, 0.5)
         cut = cut._replace(candidate=replace(cut.candidate, whole=False))
         for view in [seen(4.0, 0.9)] * 20 + [cut] * leaving_frames:
-            prior.note_seen(view, 0.1)
+            prior.note_usual(view, 0.1)
         return prior.anywhere(BoxFilter(TARGET(0), SIZE), seen(2.0, 0.8), 1.0).log_odds
 
     assert odds_after(10) == odds_after(0)

@@ -182,12 +182,11 @@ class SpatialPrior:
         prior -= out_of_reach * _weight_of_reach(motion, scored.match)
         prior -= _PER_LOG_RESIZING * resizing
         chances = min(max(unseen_s / _BRIEF_ABSENCE_S, 1) ** 2, _MOST_CHANCES)
-        prior -= math.log(chances)
         strictness = max(_STRICTNESS * (self._usual_ratio - _ORDINARY_RATIO), -_MOST_LENIENCE)
         prior -= recovered * max(strictness, strictness / chances)
         if not scored.candidate.whole:
             prior -= _CUT_BY_THE_EDGE
-        mistakable = self.cost_of_identity(scored)
+        mistakable = math.log(chances) + self.cost_of_identity(scored)
         if scored.match.is_distractor:
             mistakable += _KNOWN_DISTRACTOR
         # The longer the target is unseen, the less its track tells it from what else is about.
@@ -204,6 +203,9 @@ class SpatialPrior:
         self._at_prediction = min(
             max(self._at_prediction + change, _WHILE_DOUBTED), _WHILE_FOLLOWED
         )
+
+    def note_usual(self, target: ScoredCandidate, interval_s: float) -> None:
+        """Learn how well the target is recognised, which tells what to ask of a find."""
         if not target.candidate.whole:
             return  # a target that is leaving the picture says nothing of how it will return
         self._seen_s += interval_s
