@@ -2,6 +2,7 @@
 
 from itertools import groupby
 
+import numpy as np
 import pytest
 from support.scripted import RATE, ScriptedRunner, follow, is_on, walker
 
@@ -27,6 +28,25 @@ def test_a_short_gap_is_coasted_through_along_the_targets_course():
     coasting = [result for result in results if result.state is State.COASTING]
     assert [result.unseen_for for result in coasting] == [0.1, 0.2, 0.3, 0.4]
     assert all(it.box is None and it.predicted.iou(TARGET(it.stamp)) > 0.7 for it in coasting)
+
+
+def test_a_doubted_box_on_no_whole_object_is_withheld_and_returns_with_the_target():
+    class Obstructed(ScriptedRunner):
+        overlap_logit = 1.5
+
+        def inspect(self, crop, reference):
+            return super().inspect(crop, reference) | {'overlap': np.array(self.overlap_logit)}
+
+    def obstructing(time):
+        runner.overlap_logit = -20.0 if 1 <= time < 3 else 1.5
+        return True
+
+    runner = Obstructed()
+    results = follow(4, TARGET, shown=obstructing, runner=runner)
+    assert states(results) == [State.TRACKING, State.COASTING, State.LOST, State.TRACKING]
+    gaps = [result.unseen_for for result in results if not result.box]
+    assert gaps == pytest.approx(np.arange(1, 2 * RATE + 1) / RATE)
+    assert is_on(results[3 * RATE], TARGET)
 
 
 def test_a_lost_target_is_taken_back_only_once_two_frames_agree():

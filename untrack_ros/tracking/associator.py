@@ -43,6 +43,7 @@ class Associator:
         memory: The target's appearance.
         search: Where to look beyond its place.
         unseen_s: The time since it was last seen.
+        suspect: Whether the candidate last accepted is no whole object, or more like a distractor.
     """
 
     def __init__(self, runner: Runner, cropper: Cropper, first: Box, cues: Cues) -> None:
@@ -54,6 +55,7 @@ class Associator:
         self.motion = BoxFilter(first, self._size)
         self.confidence = TrackConfidence(thermal=runner.raw_input)
         self.unseen_s = 0.0
+        self.suspect = False
         self._on_probation = False  # from a find after LOST, until the track is sure again
         self.learn_first(cropper)
 
@@ -107,6 +109,7 @@ class Associator:
     ) -> Box:
         """Take a candidate as the target, `interval_s` after the last keyframe; return its box."""
         candidate = target.candidate
+        self.suspect = candidate.overlap_logit < 0 or target.match.distractor > target.match.target
         in_contact = self._neighbours.touch(candidate.box) or self._cues.touch(candidate.box)
         weight = _CONTACT_WEIGHT if in_contact else 1.0
         self.motion.correct(

@@ -49,7 +49,7 @@ class Keyframes:
             return None
         seen = self._detector.close_up(cropper, predicted)
         unchanged = seen.embedding @ self._embedding > _LEAST_SIMILARITY
-        if not unchanged or seen.box.iou(predicted) < _LEAST_IOU:
+        if not unchanged or seen.overlap_logit < 0 or seen.box.iou(predicted) < _LEAST_IOU:
             return None
         self._frames_between += 1
         size = blended(predicted, seen.box, REFINED_SHARE)

@@ -28,6 +28,8 @@ _REACH = 1.5
 _BRIDGE_WEIGHT = 0.5
 _BRIDGED_SCORE = 0.7
 """Of a detector's box that the network does not confirm: in the filter, and of the score."""
+_WITHHELD_SHARE = 0.7
+"""Of `seen_score`, under which a suspect box is not reported. Low scores are too cautious."""
 
 
 class Track:
@@ -48,7 +50,7 @@ class Track:
     |--------------------|----------|----------------------------------------------------------|
     | TRACKING, COASTING | TRACKING | A candidate near the prediction reaches `seen_score`,    |
     |                    |          | or one anywhere exceeds `found_score`                    |
-    | TRACKING           | COASTING | None does                                                |
+    | TRACKING           | COASTING | None does, or the one followed is suspect and scores low |
     | COASTING           | LOST     | None has for `coast_time`                                |
     | LOST               | TRACKING | One exceeds `found_score`, in frames that agree          |
     | TRACKING           | STALLED  | The picture repeats for `freeze_time`, until it changes  |
@@ -70,6 +72,7 @@ class Track:
         self._stamp = frame.stamp
         self._interval_s = _FIRST_INTERVAL_S
         self._frozen_s = 0.0
+        self._unreported_s = 0.0
         self._last_settings: Settings | None = None
         self._last = Result(State.TRACKING, frame.stamp, 1.0, box)
 
@@ -89,7 +92,20 @@ class Track:
         self._last_settings = settings
         by_close_up = self._by_close_up(cropper, settings) if may_skip else None
         self._last = by_close_up or self._on_keyframe(cropper, elapsed_s, settings)
-        return self._last
+        return self._reported(frame, elapsed_s, settings)
+
+    def _reported(self, frame: Frame, elapsed_s: float, settings: Settings) -> Result:
+        """Return the last result, without its box if that is likelier on something else.
+
+        The track goes on behind that, since the target may be just what is hidden or touched.
+        """
+        last = self._last
+        doubted = last.score < _WITHHELD_SHARE * settings.seen_score and self.associator.suspect
+        if last.box and not doubted:
+            self._unreported_s = 0.0
+            return last
+        self._unreported_s = round(self._unreported_s + elapsed_s, STAMP_DECIMALS)
+        return self._unseen(frame, last.score, settings, self._unreported_s)
 
     def _learn_first_again(self) -> None:
         self.associator.learn_first(self._corrections.first_cropper())
@@ -108,6 +124,8 @@ class Track:
         self._frozen_s += self._interval_s
         if self._frozen_s > settings.freeze_time:
             return Result(State.STALLED, frame.stamp, unseen_for=self._frozen_s)
+        if self._unreported_s:
+            return self._unseen(frame, self._last.score, settings, self._unreported_s)
         return replace(self._last, stamp=frame.stamp)
 
     def _predict(
@@ -164,7 +182,8 @@ class Track:
             if not lost and (bridged := self._bridged(cropper.frame, elapsed_s)):
                 return bridged
             associator.note_unseen(scored)
-            return self._unseen(cropper.frame, likeliest(scored).probability, settings)
+            score = likeliest(scored).probability
+            return self._unseen(cropper.frame, score, settings, associator.unseen_s)
 
         after_gap = self._last.state is not State.TRACKING
         interval_s = self._keyframes.elapsed_s
@@ -192,8 +211,7 @@ class Track:
         score = _BRIDGED_SCORE * associator.confidence.score
         return Result(State.TRACKING, frame.stamp, score, clipped(box, self.size))
 
-    def _unseen(self, frame: Frame, score: float, settings: Settings) -> Result:
-        unseen_s = self.associator.unseen_s
+    def _unseen(self, frame: Frame, score: float, settings: Settings, unseen_s: float) -> Result:
         if unseen_s > settings.coast_time:
             return Result(State.LOST, frame.stamp, score, unseen_for=unseen_s)
         predicted = self._roll.upright(self.associator.motion.in_view)
