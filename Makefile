@@ -63,7 +63,8 @@ quick: $(ENVIRONMENT)
 PYTEST = export UNTRACK_REQUIRE_ROS=1 PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 && $(IN_ROS) \
   python -c 'import sys; del sys.path[0]; import pytest; sys.exit(pytest.main())'
 # The whole suite runs as two halves side by side. Only this one starts nodes.
-FIRST_HALF := test/nodes test/tools test/test_install.py test/cli
+FIRST_HALF := test/nodes test/tools test/test_install.py
+FIRST_HALF += $(filter-out %/test_import.py %/test_train.py,$(wildcard test/cli/test_*.py))
 test: $(BUILT)
 ifdef ARGS
 	@$(PYTEST) $(ARGS)

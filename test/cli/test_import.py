@@ -77,8 +77,8 @@ def test_an_imported_checkpoint_repeats_the_references_track(untrack, tmp_path, 
 
     exact = []
 
-    def update(self, *arguments, inner=ReferenceLoop.update):
-        result = inner(self, *arguments)
+    def update(self, *arguments, inner=ReferenceLoop.update, **options):
+        result = inner(self, *arguments, **options)
         exact.append(self.box)
         return result
 

@@ -2,16 +2,18 @@ import shutil
 import sqlite3
 import tracemalloc
 from contextlib import closing
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 import yaml
 from rosbags import rosbag1
 from rosbags.typesys import Stores, get_typestore
-from support import bags
+from support import bags, flight
 
 from untrack_ros.config import NodeConfig
 from untrack_ros.core import Box, InputError
+from untrack_ros.evaluation.runs import track_frames
 from untrack_ros.recordings.bags.detections import read_detections
 from untrack_ros.recordings.bags.types import DETECTION, DETECTIONS, IMAGE, own_types
 from untrack_ros.recordings.sources import Reading, open_source
@@ -75,6 +77,24 @@ def test_the_metadata_may_give_another_qos_than_the_storage(tmp_path, storage):
     topic['topic_metadata']['offered_qos_profiles'] = yaml.safe_dump([qos])
     metadata.write_text(yaml.safe_dump(about))
     assert read(metadata.parent) == EXPECTED
+
+
+def test_the_tracker_gets_the_focal_length_of_its_own_cameras_newest_calibration(tmp_path):
+    messages = []
+    for index, focal in enumerate([None, 400.0, None, 1200.0, 0.0]):
+        other = flight.camera_info(index)
+        messages.append(('/other/camera_info', other))
+        if focal is not None:
+            own = flight.camera_info(index)
+            own.k[[0, 4]] = focal
+            messages.append(('/zoom/camera_info', own))
+        pixels = np.zeros(flight.SIZE[::-1], np.uint8)
+        messages.append(('/zoom/image_raw', bags.image(pixels, flight.stamp_of(index))))
+    source = open_source(bags.write(tmp_path / 'bag', messages), Reading())
+    tracker = Mock()
+    list(track_frames(tracker, source.frames(), (1, 1, 9, 9)))
+    given = [call.kwargs['focal_px'] for call in tracker.update.call_args_list]
+    assert given == [400, 400, 1200, None]
 
 
 def test_a_ros1_bag_reads_alike(tmp_path):

@@ -293,7 +293,7 @@ class WhiteSquareTracker:
     def init(self, image, _box, stamp):
         return self.update(image, stamp)
 
-    def update(self, image, stamp):
+    def update(self, image, stamp, **_):
         ys, xs = np.nonzero(self.frame(image, stamp).planes[0][..., 0] == 255)
         if not xs.size:
             return Result(State.LOST, stamp)

@@ -27,7 +27,7 @@ class OnlineTracker(Protocol):
     def init(self, image: Image, box: ArrayLike, stamp: float) -> Result:
         """Start on a target."""
 
-    def update(self, image: Image, stamp: float) -> Result:
+    def update(self, image: Image, stamp: float, *, focal_px: float | None = None) -> Result:
         """Look for the target in the next image."""
 
 
@@ -106,7 +106,7 @@ def _track_from(
             image = frame.load()
             began = time.perf_counter()
             if tracked:
-                result = tracker.update(image, frame.stamp)
+                result = tracker.update(image, frame.stamp, focal_px=frame.focal_px)
             else:
                 result = tracker.init(image, box, frame.stamp)
         except (BoxError, ImageError) as error:

@@ -171,3 +171,11 @@ class Lens:
 
 def _cross(a: complex, b: complex) -> float:
     return a.real * b.imag - a.imag * b.real
+
+
+def focal_length(info: CameraInfo, *, rectified: bool) -> float | None:
+    """Return a calibration's focal length in pixels, or None if it cannot be used."""
+    try:
+        return Lens.from_info(info, rectified=rectified).focal[0]
+    except InputError:  # the warning about bearings tells why
+        return None

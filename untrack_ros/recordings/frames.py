@@ -35,6 +35,7 @@ class RecordedFrame(NamedTuple):
         header: What a bag says of it.
         clock_offset: Seconds that undo the resets of the recording's clock up to this frame.
         pixel_aspect: A pixel's width over its height, as a player shows it.
+        focal_px: The lens's focal length, if the recording has a calibration.
     """
 
     number: int
@@ -43,6 +44,7 @@ class RecordedFrame(NamedTuple):
     header: BagHeader | None = None
     clock_offset: float = 0.0
     pixel_aspect: Fraction = SQUARE
+    focal_px: float | None = None
 
     @property
     def steady_stamp(self) -> float:

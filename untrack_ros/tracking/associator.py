@@ -153,7 +153,7 @@ class Associator:
     def is_alone(self, target: ScoredCandidate) -> bool:
         """Tell whether an accepted candidate is sure, with no neighbour near or detected."""
         in_company = self._cues.has_others or self._neighbours.are_near(target.candidate.box)
-        return self._is_sure(target) and not in_company
+        return self._is_sure(target) and not (in_company or self.suspect)
 
     def _detect(
         self,

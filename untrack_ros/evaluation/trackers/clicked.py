@@ -31,6 +31,8 @@ class Clicked:
             self._refused = True
             return Result(State.LOST, stamp)
 
-    def update(self, image: Image, stamp: float) -> Result:
+    def update(self, image: Image, stamp: float, *, focal_px: float | None = None) -> Result:
         """Look for the target in the next image, if there is one."""
-        return Result(State.LOST, stamp) if self._refused else self._tracker.update(image, stamp)
+        if self._refused:
+            return Result(State.LOST, stamp)
+        return self._tracker.update(image, stamp, focal_px=focal_px)

@@ -36,7 +36,7 @@ class Csrt:
             raise BoxError(msg) from error
         return Result(State.TRACKING, stamp, 1.0, first)
 
-    def update(self, image: Image, stamp: float) -> Result:
+    def update(self, image: Image, stamp: float, *, focal_px: float | None = None) -> Result:  # noqa: ARG002
         """Look for the target. Where CSRT reports failure, there is no box."""
         seen, box = self._tracker.update(self._picture(image, stamp))
         return Result(State.TRACKING, stamp, 1.0, Box(*box)) if seen else Result(State.LOST, stamp)

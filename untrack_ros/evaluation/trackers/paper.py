@@ -56,7 +56,7 @@ class ReferenceLoop:
         return Result(State.TRACKING, stamp, 1.0, self.box)
 
     @torch.inference_mode()
-    def update(self, image: Image, stamp: float) -> Result:
+    def update(self, image: Image, stamp: float, *, focal_px: float | None = None) -> Result:  # noqa: ARG002
         """Find the best box in the next image; there always is one."""
         config = self._config
         network = self._network

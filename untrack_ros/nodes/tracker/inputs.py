@@ -18,7 +18,7 @@ from untrack_ros.messages.images import lost_bit_depth
 from untrack_ros.nodes.common.wire import image_type
 from untrack_ros.nodes.tracker.grouping import Synchroniser
 from untrack_ros.pointing.bearings import Calibrations, info_topic
-from untrack_ros.pointing.lens import Lens, Ray
+from untrack_ros.pointing.lens import Ray, focal_length
 from untrack_ros.synchronisation.grouping import Capture, Grouper
 
 
@@ -118,10 +118,7 @@ class CameraInputs:
 
     def _on_info(self, info: Message) -> None:
         self._calibrations.add(nanoseconds(info.header.stamp), info)
-        try:
-            self.focal_px = Lens.from_info(info, rectified=self._config.rectified).focal[0]
-        except InputError:  # the bearing's warning tells why
-            self.focal_px = None
+        self.focal_px = focal_length(info, rectified=self._config.rectified)
 
     def _on_image(self, deliver: Callable[[Capture], None], band: int, image: Message) -> None:
         now = time.monotonic()

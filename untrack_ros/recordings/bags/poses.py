@@ -4,10 +4,8 @@ import logging
 from collections import Counter
 from collections.abc import Callable
 from contextlib import ExitStack
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import partial
-from types import SimpleNamespace
-from typing import TYPE_CHECKING, cast
 
 from untrack_ros.core import InputError, Result
 from untrack_ros.core.frame import Size
@@ -16,19 +14,16 @@ from untrack_ros.locating.location import Location, LocatorCause, TargetBearing
 from untrack_ros.locating.settings import LocatorSettings
 from untrack_ros.messages import nanoseconds
 from untrack_ros.messages.builder import Message
-from untrack_ros.pointing.bearings import Calibrations, info_topic
+from untrack_ros.pointing.bearings import Calibrations
+from untrack_ros.recordings.bags.calibration import CAMERA_INFO, as_camera_info, own_info_topics
 from untrack_ros.recordings.bags.reader import Bag, open_bag
 from untrack_ros.recordings.bags.source import BagSource
 from untrack_ros.recordings.bags.topics import find_topic, image_topics, topics_named
 from untrack_ros.recordings.frames import BagHeader, Source
 
-if TYPE_CHECKING:
-    from untrack_ros.pointing.lens import CameraInfo
-
 _log = logging.getLogger(__name__)
 
 TRANSFORMS = 'tf2_msgs/msg/TFMessage'
-CAMERA_INFO = 'sensor_msgs/msg/CameraInfo'
 FIX = 'sensor_msgs/msg/NavSatFix'
 RANGE = 'sensor_msgs/msg/Range'
 _OWN_FIXES = ('target_locator/fix', 'target_locator/last_seen')
@@ -131,10 +126,7 @@ class BagLocator:
             self._handlers[topic](message)
 
     def _add_calibration(self, info: Message) -> None:
-        # ROS 1 has the same fields, some in capitals.
-        values = {field.name.lower(): getattr(info, field.name) for field in fields(info)}
-        calibration = cast('CameraInfo', SimpleNamespace(**values))
-        self._calibrations.add(nanoseconds(info.header.stamp), calibration)
+        self._calibrations.add(nanoseconds(info.header.stamp), as_camera_info(info))
 
 
 def _choose_topics(bag: Bag, source: BagSource, options: LocatingOptions) -> dict[str, str]:
@@ -156,7 +148,7 @@ def _choose_topics(bag: Bag, source: BagSource, options: LocatingOptions) -> dic
         _WantedTopic(
             'camera_info',
             'CameraInfo',
-            topics_named(info_topic(images[reference]), infos) or infos,
+            own_info_topics(bag, source.config, images[reference]) or infos,
             source.config.camera_info,
             'set camera_info or fov in --config',
             needed=not source.config.fov,

@@ -13,6 +13,8 @@ from untrack_ros.core import InputError
 from untrack_ros.core.units import NANOSECONDS_PER_SECOND
 from untrack_ros.messages import Counts, nanoseconds
 from untrack_ros.messages.builder import Message
+from untrack_ros.pointing.lens import focal_length
+from untrack_ros.recordings.bags.calibration import as_camera_info, own_info_topics
 from untrack_ros.recordings.bags.formats import bag_files
 from untrack_ros.recordings.bags.reader import Bag, open_bag
 from untrack_ros.recordings.bags.topics import image_topics
@@ -67,7 +69,8 @@ class BagSource:
             takes_every_image = self.fps is not None and len(topics) == 1
             number = 0
             before_keyframe = 0
-            for band, logged, image, later in _with_later_stamps(bag, topics):
+            images = _images(bag, topics, own_info_topics(bag, config, topics[reference]), config)
+            for (band, logged, image, focal_px), later in _with_later_stamps(images, len(topics)):
                 if not grouper.reorders(band):
                     stamp = clocks[band].advance(nanoseconds(image.header.stamp), later, logged)
                     time = image.header.stamp
@@ -82,6 +85,7 @@ class BagSource:
                         capture.stamp, capture.images[reference].header.frame_id, logged
                     )
                     frame = self._frame(number, capture, header, clocks[0])
+                    frame = frame._replace(focal_px=focal_px)
                     number += 1
                 yield Arrival(band, logged, image, frame)
         if before_keyframe:
@@ -121,27 +125,48 @@ class BagSource:
         warn(f'{text}; they are left out, as in the node')
 
 
+class _Recorded(NamedTuple):
+    """An image, its topic's number, its time of recording, and the newest focal length by then."""
+
+    band: int
+    logged: int
+    image: Message
+    focal_px: float | None
+
+
+def _images(
+    bag: Bag, topics: list[str], info_topics: list[str], config: NodeConfig
+) -> Iterator[_Recorded]:
+    """Yield the images. Of several calibrations that fit, none is known to be the camera's."""
+    focal_px = None
+    wanted = topics + info_topics if len(info_topics) == 1 else topics
+    for topic, logged, message in bag.messages(wanted):
+        if topic in topics:
+            yield _Recorded(topics.index(topic), logged, message, focal_px)
+        else:
+            focal_px = focal_length(as_camera_info(message), rectified=config.rectified)
+
+
 def _with_later_stamps(
-    bag: Bag, topics: list[str]
-) -> Iterator[tuple[int, int, Message, list[int]]]:
-    """Yield each image with its topic's number, its time of recording and its topic's next stamps.
+    images: Iterator[_Recorded], bands: int
+) -> Iterator[tuple[_Recorded, list[int]]]:
+    """Yield each image with its topic's next stamps.
 
     An error in the bag is raised after the images before it.
     """
-    waiting: deque[tuple[int, int, Message]] = deque()
-    stamps: list[deque[int]] = [deque() for _ in topics]
+    waiting: deque[_Recorded] = deque()
+    stamps: list[deque[int]] = [deque() for _ in range(bands)]
 
-    def oldest() -> tuple[int, int, Message, list[int]]:
-        band, logged, image = waiting.popleft()
-        stamps[band].popleft()
-        return band, logged, image, list(stamps[band])[:LOOKAHEAD]
+    def oldest() -> tuple[_Recorded, list[int]]:
+        recorded = waiting.popleft()
+        stamps[recorded.band].popleft()
+        return recorded, list(stamps[recorded.band])[:LOOKAHEAD]
 
     try:
-        for topic, logged, image in bag.messages(topics):
-            band = topics.index(topic)
-            waiting.append((band, logged, image))
-            stamps[band].append(nanoseconds(image.header.stamp))
-            if len(waiting) > LOOKAHEAD * len(topics):
+        for recorded in images:
+            waiting.append(recorded)
+            stamps[recorded.band].append(nanoseconds(recorded.image.header.stamp))
+            if len(waiting) > LOOKAHEAD * bands:
                 yield oldest()
     except InputError:
         yield from (oldest() for _ in range(len(waiting)))
