@@ -5,6 +5,7 @@
 #                a simulated gimbal follows a weaving target, and the error is plotted
 #   make quick   the tests that need neither ROS nor training, in about a minute
 #   make test    the test suite; pass pytest's options as ARGS='test/nodes -x'
+#   make gpu     the CUDA tests, and then the GPU's times
 #   make lint    ruff, mypy and import-linter
 #   make run     any command in the ROS environment, as ARGS='untrack bench'
 #   make clean   remove the environment and the build
@@ -41,7 +42,7 @@ SOURCES := CMakeLists.txt package.xml $(shell find \
 ISOLATE ?= $(shell tools/loopback true 2>/dev/null && echo tools/loopback)
 IN_ROS = source $(WORKSPACE)/install/local_setup.bash && $(ISOLATE)
 
-.PHONY: demo demo-gimbal quick test lint run build clean
+.PHONY: demo demo-gimbal quick test gpu lint run build clean
 
 demo: $(BUILT)
 	@$(IN_ROS) $(WORKSPACE)/install/untrack_ros/lib/untrack_ros/demo $(ARGS)
@@ -73,6 +74,10 @@ else
 	  trap "pkill -P $$!" INT TERM; ($(PYTEST) $(FIRST_HALF)); first=$$?; \
 	  wait $$!; second=$$?; cat $(WORKSPACE)/second-half.log; exit $$((first || second))
 endif
+
+gpu: $(BUILT)
+	@$(PYTEST) test/networks test/training -k 'cuda or gpu'
+	@$(IN_ROS) untrack bench --device cuda --part stages --part peers
 
 lint: $(ENVIRONMENT)
 	ruff check .

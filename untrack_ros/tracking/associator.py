@@ -130,7 +130,7 @@ class Associator:
 
         others = self._note_distractors(cropper, target, scored, interval_s, settings)
         if self.confidence.sure and not in_contact:
-            self._prior.note_rivals(others, interval_s)
+            self._prior.note_distractors(others, interval_s)
         learnable = probability(vouched_for.log_ratio) > settings.learn_score and candidate.whole
         if learnable and not in_contact:
             self._learn(cropper, candidate, box, interval_s, settings)

@@ -65,17 +65,17 @@ def seen(log_ratio, similarity):
     return ScoredCandidate(candidate, match, log_ratio, -99.0, 0.0)
 
 
-def odds_of_a_find(similarity, *, usual_ratio=4.0, rivals=()):
+def odds_of_a_find(similarity, *, usual_ratio=4.0, distractors=()):
     prior = SpatialPrior(seen(0, 1).candidate.descriptor, thermal=False)
     for _ in range(20):
         prior.note_usual(seen(usual_ratio, 0.9), 0.1)
-        prior.note_rivals([seen(0, each) for each in rivals], 0.1)
+        prior.note_distractors([seen(0, each) for each in distractors], 0.1)
     return prior.anywhere(BoxFilter(TARGET(0), SIZE), seen(2.0, similarity), 1.0).log_odds
 
 
 def test_a_find_must_be_more_like_the_target_than_its_neighbours_were():
-    assert odds_of_a_find(0.8, rivals=[0.85]) < odds_of_a_find(0.8) - 1
-    assert odds_of_a_find(0.95, rivals=[0.6]) == odds_of_a_find(0.95)
+    assert odds_of_a_find(0.8, distractors=[0.85]) < odds_of_a_find(0.8) - 1
+    assert odds_of_a_find(0.95, distractors=[0.6]) == odds_of_a_find(0.95)
 
 
 def test_a_target_that_is_hard_to_recognise_lowers_the_bar_only_so_far():

@@ -52,9 +52,9 @@ _CLEAR_MARGIN = 0.25
 
 _TRACK_FADING_S = 0.7
 """The time unseen after which a find on the track pays for its identity as one elsewhere does."""
-_RIVAL_MARGIN = 0.1
+_FIND_MARGIN = 0.1
 """A find pays for being less than this much more like the target than other things have been."""
-_RIVAL_FADING = 0.01
+_DISTRACTOR_FADING = 0.01
 """The similarity by which those are forgotten in each second that the target is sure."""
 
 _BRIEF_ABSENCE_S = 3.5
@@ -137,7 +137,7 @@ class SpatialPrior:
         self._at_prediction = _WHILE_FOLLOWED
         self._usual_ratio = _UNCHANGED_RATIO
         self._usual_similarity = _UNCHANGED_SIMILARITY
-        self._rival_similarity = 0.0
+        self._distractor_similarity = 0.0
         self._seen_s = 0.0
         self._last_seen = first
 
@@ -213,12 +213,12 @@ class SpatialPrior:
         self._usual_ratio += (target.log_ratio - self._usual_ratio) * share
         self._usual_similarity += (target.match.first - self._usual_similarity) * share
 
-    def note_rivals(self, others: Sequence[ScoredCandidate], interval_s: float) -> None:
+    def note_distractors(self, others: Sequence[ScoredCandidate], interval_s: float) -> None:
         """Learn how like the target other things get, from a frame in which that is sure."""
-        self._rival_similarity -= _RIVAL_FADING * interval_s
+        self._distractor_similarity -= _DISTRACTOR_FADING * interval_s
         for other in others:
             if other.candidate.descriptor.embedding is not None:
-                self._rival_similarity = max(self._rival_similarity, other.match.target)
+                self._distractor_similarity = max(self._distractor_similarity, other.match.target)
 
     def note_missed(self) -> None:
         """Note that the target is not where it was expected."""
@@ -229,7 +229,7 @@ class SpatialPrior:
         if scored.candidate.descriptor.embedding is None:
             return 0.0
         match = scored.match
-        to_beat = max(match.distractor, self._rival_similarity) + _RIVAL_MARGIN
+        to_beat = max(match.distractor, self._distractor_similarity) + _FIND_MARGIN
         cost = SIMILARITY_GAIN * max(to_beat - match.target, 0)
         if self._thermal:
             shortfall = self._usual_similarity - match.target - _SIMILARITY_ALLOWANCE
