@@ -97,10 +97,10 @@ def test_a_refusal_names_its_cause_and_touches_nothing(
 def test_an_early_stop_keeps_the_old_file_and_marks_the_new(untrack, tmp_path, monkeypatch, error):
     update = Tracker.update
 
-    def failing(self, image, stamp):
+    def failing(self, image, stamp, **options):
         if stamp > 0.45:
             raise error
-        return update(self, image, stamp)
+        return update(self, image, stamp, **options)
 
     monkeypatch.setattr(Tracker, 'update', failing)
     (tmp_path / 'a.csv').write_text('mine')
