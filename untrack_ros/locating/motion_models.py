@@ -21,7 +21,7 @@ class MotionModels:
 
     def mean(self) -> Vector:
         """Return the state over all models."""
-        return self._probabilities @ self._states
+        return np.asarray(self._probabilities @ self._states)
 
     def estimate(self) -> tuple[Vector, Vector]:
         """Return that state, and a covariance that includes the models' disagreement."""
