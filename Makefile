@@ -64,8 +64,7 @@ quick: $(ENVIRONMENT)
 PYTEST = export UNTRACK_REQUIRE_ROS=1 PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 && $(IN_ROS) \
   python -c 'import sys; del sys.path[0]; import pytest; sys.exit(pytest.main())'
 # The whole suite runs as two halves side by side. Only this one starts nodes.
-FIRST_HALF := test/nodes test/tools test/test_install.py
-FIRST_HALF += $(filter-out %/test_import.py %/test_train.py,$(wildcard test/cli/test_*.py))
+FIRST_HALF := test/nodes test/tools test/test_install.py test/cli
 test: $(BUILT)
 ifdef ARGS
 	@$(PYTEST) $(ARGS)
@@ -96,8 +95,8 @@ clean:
 $(ENVIRONMENT): $(wildcard tools/requirements/*.txt)
 	@echo 'Installing $(REQUIREMENTS) into .venv; the first time takes a few minutes'
 	@test -f $@ || { rm -rf .venv $(WORKSPACE) && $(PYTHON) -m venv $(VENV_OPTIONS) .venv; }
-	@.venv/bin/python -m pip install --disable-pip-version-check --requirement $(REQUIREMENTS) \
-	  >.venv/pip.log 2>&1 || { tail -n 20 .venv/pip.log; exit 1; }
+	@.venv/bin/python -m pip install --disable-pip-version-check --no-compile \
+	  --requirement $(REQUIREMENTS) >.venv/pip.log 2>&1 || { tail -n 20 .venv/pip.log; exit 1; }
 	@$(if $(STAND_INS),.venv/bin/python tools/relocate_wheels.py)
 	@touch $@
 

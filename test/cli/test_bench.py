@@ -63,7 +63,7 @@ def test_a_frames_time_is_shared_out_to_its_stages(monkeypatch):
         settings = Settings()
         timer = None
 
-        def update(self, _image, stamp):
+        def update(self, _image, stamp, **_):
             for stage, seconds in (('crop', 0.002), ('network', 0.004), ('crop', 0.001)):
                 with self.timer(stage):
                     clock.seconds += seconds
