@@ -98,6 +98,8 @@ $(ENVIRONMENT): $(wildcard tools/requirements/*.txt)
 	@.venv/bin/python -m pip install --disable-pip-version-check --no-compile \
 	  --requirement $(REQUIREMENTS) >.venv/pip.log 2>&1 || { tail -n 20 .venv/pip.log; exit 1; }
 	@$(if $(STAND_INS),.venv/bin/python tools/relocate_wheels.py)
+	@# pip would compile on one core. Some packages ship files that are not valid Python.
+	@.venv/bin/python -m compileall -qq -j 0 .venv/lib >>.venv/pip.log 2>&1 || true
 	@touch $@
 
 $(BUILT): $(ENVIRONMENT) $(SOURCES)
