@@ -10,6 +10,17 @@ from untrack_ros.tracking import Tracker
 from untrack_ros.tracking.warm_up import run_every_shape, warm_up
 
 
+def test_a_tracker_that_is_not_warmed_up_gives_the_same_boxes_and_can_be_clicked():
+    scene = demo_scene('infrared')
+    results = []
+    for warm in (True, False):
+        tracker = Tracker.load('infrared', warm=warm)
+        tracker.init_at(scene.render(0), scene.box(0).centre, 0)
+        results.append(tracker.update(scene.render(0.1), 0.1))
+    assert results[0] == results[1]
+    assert results[0].box.iou(scene.box(0.1)) > 0.3
+
+
 def test_losing_and_finding_the_target_needs_no_new_shape():
     runner = Runner(load_model('multispectral'), 'cpu')
     shapes = set()

@@ -117,7 +117,7 @@ def track(  # noqa: PLR0913, PLR0915 - one for each option
     from untrack_ros.recordings.bags.detector import RecordedDetector
 
     detector = None if detections is None else RecordedDetector(source, detections)
-    tracker = load_tracker(reading.config, parameters.settings, reading.profile)
+    tracker = load_tracker(reading.config, parameters.settings, reading.profile, warm=False)
     model = choose_model(reading.config, reading.profile.wavelengths if reading.profile else None)
     frames = chain([first], frames)
     if detector and acquires:

@@ -13,7 +13,11 @@ __all__ = ['choose_model', 'load_tracker', 'use_threads', 'wanted_detections']
 
 
 def load_tracker(
-    config: NodeConfig, settings: Settings | None = None, profile: Profile | None = None
+    config: NodeConfig,
+    settings: Settings | None = None,
+    profile: Profile | None = None,
+    *,
+    warm: bool = True,
 ) -> Tracker:
     """Load and warm up the configured tracker, and limit this process to `config.threads`.
 
@@ -21,6 +25,7 @@ def load_tracker(
         config: The model, how to run it, and the camera.
         settings: Thresholds and times.
         profile: The camera as a recording describes it, in place of the one in `config`.
+        warm: Whether to warm up.
 
     Raises:
         UntrackError: As `Tracker.load` does.
@@ -35,6 +40,7 @@ def load_tracker(
         wavelengths=None if profile else config.wavelengths or None,
         camera=profile or config.camera or None,
         settings=settings,
+        warm=warm,
     )
 
 

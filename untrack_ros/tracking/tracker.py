@@ -60,6 +60,7 @@ class Tracker:
         wavelengths: Iterable[float] | None = None,
         camera: str | Path | Profile | None = None,
         settings: Settings | None = None,
+        warm: bool = True,
     ) -> Tracker:
         """Load a model and warm it up, so that the first frame is as quick as the rest.
 
@@ -73,6 +74,7 @@ class Tracker:
                 one band means grey, three RGB and eight the MUST camera.
             camera: A shipped profile's name, a YAML file or a `Profile`, in place of wavelengths.
             settings: Thresholds and times.
+            warm: Whether to warm up. A recording can wait for its first frames.
 
         Raises:
             WeightsError: The model is unknown, or its file is damaged or foreign.
@@ -81,7 +83,8 @@ class Tracker:
         """
         runner = Runner(load_model(model), device, precision, backend, threads)
         tracker = cls(runner, wavelengths=wavelengths, camera=camera, settings=settings)
-        warm_up(runner)
+        if warm:
+            warm_up(runner)
         return tracker
 
     @property

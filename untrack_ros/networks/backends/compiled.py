@@ -1,12 +1,14 @@
 """Running an exported graph in a runtime."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import cache, partial
 
 import numpy as np
 
 from untrack_ros.networks.backends import onnxruntime, openvino
 from untrack_ros.networks.backends.hardware import cpu_has_bf16
-from untrack_ros.networks.backends.sessions import Plan
+from untrack_ros.networks.backends.sessions import Plan, Session
 from untrack_ros.networks.export.graph import Graph, entry
 from untrack_ros.networks.steps import HAS_HISTORY, Entries, Step, Steps
 
@@ -50,15 +52,25 @@ def _compiled(graph: Graph, plan: Plan, name: str, *, keep: bool) -> Step:
     if not wanted:
         return lambda _: {}
     model = graph.part(wanted)
-    if plan.backend == 'openvino':
-        session = openvino.session(model.SerializeToString(), plan, keep=keep)
-    else:
-        session = onnxruntime.session(model.SerializeToString(), plan)
     sources = [entry(port.name) for port in model.graph.input]
     results = [entry(output) for output in wanted]
+    open_session = partial(_session, model.SerializeToString(), plan, keep=keep)
+    # A track that starts from a box never points.
+    session = _opened_on_first_use(open_session) if name == 'point' else open_session()
 
     def run(inputs: Entries) -> Entries:
         outputs = session([inputs[source] for source in sources])
         return dict(zip(results, outputs, strict=True))
 
     return run
+
+
+def _session(model: bytes, plan: Plan, *, keep: bool) -> Session:
+    if plan.backend == 'openvino':
+        return openvino.session(model, plan, keep=keep)
+    return onnxruntime.session(model, plan)
+
+
+def _opened_on_first_use(open_session: Callable[[], Session]) -> Session:
+    opened = cache(open_session)
+    return lambda inputs: opened()(inputs)
