@@ -115,6 +115,7 @@ def track(  # noqa: PLR0913, PLR0915 - one for each option
     from untrack_ros.config.loading import choose_model, load_tracker, wanted_detections
     from untrack_ros.evaluation.runs import track_frames
     from untrack_ros.recordings.bags.detector import RecordedDetector
+    from untrack_ros.recordings.frames import decoded_ahead
 
     detector = None if detections is None else RecordedDetector(source, detections)
     tracker = load_tracker(reading.config, parameters.settings, reading.profile, warm=False)
@@ -127,6 +128,7 @@ def track(  # noqa: PLR0913, PLR0915 - one for each option
     if first_point:
         first_box = list(tracker.init_at(first.load(), first_point, first.stamp).box or ())
     first_box = first_box or pick_box(tracker.frame(first.load(), first.stamp))
+    frames = decoded_ahead(frames)
     answers = track_frames(
         tracker, detector.feed(tracker, frames) if detector else frames, first_box
     )

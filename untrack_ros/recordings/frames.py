@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 import math
 from collections.abc import Callable, Hashable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import partial
@@ -77,6 +78,25 @@ def in_memory(images: Iterable[tuple[Image, float]]) -> Iterator[RecordedFrame]:
     """Number images that come with their stamps in seconds."""
     for number, (image, stamp) in enumerate(images):
         yield RecordedFrame(number, stamp, partial(_same, image))
+
+
+def decoded_ahead(frames: Iterable[RecordedFrame]) -> Iterator[RecordedFrame]:
+    """Yield each frame while another thread decodes the next.
+
+    Errors come where they would have: a frame's from its `load`, and the recording's after the
+    last frame before it.
+    """
+    waiting: list[RecordedFrame] = []
+    with ThreadPoolExecutor(1, 'decoder') as decoder:
+        try:
+            for frame in frames:
+                waiting.append(frame._replace(load=decoder.submit(frame.load).result))
+                if len(waiting) > 1:
+                    yield waiting.pop(0)
+        except InputError:
+            yield from waiting
+            raise
+        yield from waiting
 
 
 def timed(number: int, fps: float) -> float:

@@ -6,6 +6,7 @@ from functools import cache, partial
 
 import numpy as np
 
+from untrack_ros.core import Array
 from untrack_ros.networks.backends import onnxruntime, openvino
 from untrack_ros.networks.backends.hardware import cpu_has_bf16
 from untrack_ros.networks.backends.sessions import Plan, Session
@@ -73,4 +74,9 @@ def _session(model: bytes, plan: Plan, *, keep: bool) -> Session:
 
 def _opened_on_first_use(open_session: Callable[[], Session]) -> Session:
     opened = cache(open_session)
-    return lambda inputs: opened()(inputs)
+
+    def run(inputs: list[Array]) -> list[Array]:
+        session = opened()
+        return session(inputs)
+
+    return run
