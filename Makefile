@@ -3,7 +3,7 @@
 #   make demo    both trackers follow a simulated target over DDS
 #   make demo-gimbal
 #                a simulated gimbal follows a weaving target, and the error is plotted
-#   make quick   the tests that need neither ROS nor training, in about a minute
+#   make quick   the tests that need neither ROS nor a network, in under a minute
 #   make test    the test suite; pass pytest's options as ARGS='test/nodes -x'
 #   make gpu     the CUDA tests, and then the GPU's times
 #   make lint    ruff, mypy and import-linter
@@ -51,11 +51,12 @@ demo-gimbal: $(BUILT)
 	@$(IN_ROS) $(WORKSPACE)/install/untrack_ros/lib/untrack_ros/gimbal_demo $(ARGS)
 
 # Exported models are kept by the digest of their weights and code, so they can outlast a run.
-quick test: export UNTRACK_TEST_CACHE := $(CURDIR)/build/test-cache
+test gpu: export UNTRACK_TEST_CACHE := $(CURDIR)/build/test-cache
 
 QUICK := $(addprefix test/,core cameras config synchronisation recordings evaluation messages \
   pointing labelling tracking/motion tracking/redetection tracking/verification \
-  tracking/test_states.py cli/test_track.py) --ignore test/cameras/test_tracked.py
+  tracking/test_states.py) --ignore test/cameras/test_tracked.py \
+  --ignore test/pointing/test_with_tracker.py
 quick: $(ENVIRONMENT)
 	@PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 $(ISOLATE) python -m pytest -q $(QUICK) $(ARGS)
 
