@@ -16,7 +16,9 @@ FLIGHT = Flight(hidden=(0.5, 0.7))
 
 @pytest.fixture(autouse=True)
 def _tracker(monkeypatch):
-    monkeypatch.setattr('untrack_ros.config.loading.load_tracker', lambda *_, **__: WhiteSquareTracker())
+    monkeypatch.setattr(
+        'untrack_ros.config.loading.load_tracker', lambda *_, **__: WhiteSquareTracker()
+    )
 
 
 def record(tmp_path, flight=FLIGHT, without=(), late=0.3):

@@ -45,7 +45,9 @@ def test_the_node_and_the_command_agree_on_a_bag_with_late_transforms(
     spawn_node('target_locator', 'transform_wait:=10', config=OWN_TF)
     spawn_node('mavlink_bridge', f'endpoint:=udpout:127.0.0.1:{port}', 'geoid_height:=47')
 
-    monkeypatch.setattr('untrack_ros.config.loading.load_tracker', lambda *_: WhiteSquareTracker())
+    monkeypatch.setattr(
+        'untrack_ros.config.loading.load_tracker', lambda *_, **__: WhiteSquareTracker()
+    )
     track(write_bag(tmp_path / 'bag', arrivals), box=['70,50,12,12'], out=tmp_path / 'a.csv')
     rows = [row for row in csv.DictReader((tmp_path / 'a.csv').read_text().split()) if row['east']]
 
