@@ -42,7 +42,7 @@ SOURCES := CMakeLists.txt package.xml $(shell find \
 ISOLATE ?= $(shell tools/loopback true 2>/dev/null && echo tools/loopback)
 IN_ROS = source $(WORKSPACE)/install/local_setup.bash && $(ISOLATE)
 
-.PHONY: demo demo-gimbal quick test gpu lint run build clean
+.PHONY: demo demo-gimbal quick test test-live test-torch test-rest gpu lint run build clean
 
 demo: $(BUILT)
 	@$(IN_ROS) $(WORKSPACE)/install/untrack_ros/lib/untrack_ros/demo $(ARGS)
@@ -63,17 +63,25 @@ quick: $(ENVIRONMENT)
 # The checkout is taken off Python's path because it would hide the generated untrack_ros.msg.
 # A distro's own pytest plugins are written for its older pytest.
 PYTEST = export UNTRACK_REQUIRE_ROS=1 PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 && $(IN_ROS) \
-  python -c 'import sys; del sys.path[0]; import pytest; sys.exit(pytest.main())'
-# The whole suite runs as two halves side by side. Only this one starts nodes.
-FIRST_HALF := test/nodes test/tools test/test_install.py test/cli
+  $(NICE) python -c 'import sys; del sys.path[0]; import pytest; sys.exit(pytest.main())'
+# The whole suite runs as three parts side by side. The first keeps to a clock and mostly waits,
+# so the other two give way to it.
+LIVE_TESTS := test/nodes test/tools test/test_install.py test/recordings/test_live.py
+TORCH_TESTS := test/cli test/networks test/training
 test: $(BUILT)
 ifdef ARGS
 	@$(PYTEST) $(ARGS)
 else
-	@($(PYTEST) $(addprefix --ignore ,$(FIRST_HALF))) >$(WORKSPACE)/second-half.log 2>&1 & \
-	  trap "pkill -P $$!" INT TERM; ($(PYTEST) $(FIRST_HALF)); first=$$?; \
-	  wait $$!; second=$$?; cat $(WORKSPACE)/second-half.log; exit $$((first || second))
+	@$(MAKE) --no-print-directory --jobs 3 --keep-going --output-sync test-live test-torch test-rest
 endif
+
+test-torch test-rest: NICE := nice
+test-live:
+	@$(PYTEST) $(LIVE_TESTS)
+test-torch:
+	@$(PYTEST) $(TORCH_TESTS)
+test-rest:
+	@$(PYTEST) $(addprefix --ignore ,$(LIVE_TESTS) $(TORCH_TESTS))
 
 gpu: $(BUILT)
 	@$(PYTEST) test/networks test/training -k 'cuda or gpu'
@@ -111,4 +119,5 @@ $(BUILT): $(ENVIRONMENT) $(SOURCES)
 	  --build-base $(WORKSPACE)/build --install-base $(WORKSPACE)/install \
 	  --cmake-args --no-warn-unused-cli -Wno-dev -DBUILD_TESTING=OFF \
 	  -DPython3_EXECUTABLE=$(VENV)/bin/python >$(WORKSPACE)/build.log
+	@python -m compileall -q $(WORKSPACE)/install
 	@mv $@.started $@
