@@ -42,7 +42,8 @@ SOURCES := CMakeLists.txt package.xml $(shell find \
 ISOLATE ?= $(shell tools/loopback true 2>/dev/null && echo tools/loopback)
 IN_ROS = source $(WORKSPACE)/install/local_setup.bash && $(ISOLATE)
 
-.PHONY: demo demo-gimbal quick test test-live test-torch test-rest gpu lint run build clean
+.PHONY: demo demo-gimbal quick test gpu lint run build clean
+.PHONY: quick-inputs quick-logic test-live test-torch test-rest
 
 demo: $(BUILT)
 	@$(IN_ROS) $(WORKSPACE)/install/untrack_ros/lib/untrack_ros/demo $(ARGS)
@@ -53,12 +54,16 @@ demo-gimbal: $(BUILT)
 # Exported models are kept by the digest of their weights and code, so they can outlast a run.
 test gpu: export UNTRACK_TEST_CACHE := $(CURDIR)/build/test-cache
 
-QUICK := $(addprefix test/,core cameras config synchronisation recordings evaluation messages \
-  pointing labelling tracking/motion tracking/redetection tracking/verification \
-  tracking/test_states.py) --ignore test/cameras/test_tracked.py \
-  --ignore test/pointing/test_with_tracker.py
+QUICK_PYTEST = PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 $(ISOLATE) python -m pytest -q $(ARGS)
 quick: $(ENVIRONMENT)
-	@PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 $(ISOLATE) python -m pytest -q $(QUICK) $(ARGS)
+	@$(MAKE) --no-print-directory --jobs 2 --keep-going --output-sync quick-inputs quick-logic
+quick-inputs:
+	@$(QUICK_PYTEST) $(addprefix test/,cameras config recordings synchronisation) \
+	  --ignore test/cameras/test_tracked.py
+quick-logic:
+	@$(QUICK_PYTEST) $(addprefix test/,core evaluation labelling messages pointing) \
+	  $(addprefix test/tracking/,motion redetection verification test_states.py) \
+	  --ignore test/pointing/test_with_tracker.py
 
 # The checkout is taken off Python's path because it would hide the generated untrack_ros.msg.
 # A distro's own pytest plugins are written for its older pytest.
