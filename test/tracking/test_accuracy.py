@@ -40,7 +40,7 @@ def test_real_footage(new_tracker, test_data, model, clips, least_sa, most_wrong
 def test_eight_bands_tell_the_target_from_decoys_that_rgb_cannot(new_tracker):
     rgb, bands = (
         np.mean(
-            [scene_auc(new_tracker(), decoy_scene(seed, wavelengths=w), 20) for seed in range(3)]
+            [scene_auc(new_tracker(), decoy_scene(seed, wavelengths=w), 20) for seed in range(6)]
         )
         for w in (RGB, MUST)
     )
