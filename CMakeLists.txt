@@ -7,6 +7,15 @@ find_package(builtin_interfaces REQUIRED)
 find_package(rosidl_default_generators REQUIRED)
 find_package(std_msgs REQUIRED)
 
+# rosidl makes the Python package and its __init__.py, so ament_python_install_package would
+# clash with it. The sources are added to that package instead, and first, so that it compiles them.
+ament_get_python_install_dir(python_install_dir)
+set(python_package "${python_install_dir}/${PROJECT_NAME}")
+install(DIRECTORY untrack_ros/ DESTINATION "${python_package}"
+  PATTERN "__pycache__" EXCLUDE
+  PATTERN "untrack_ros/__init__.py" EXCLUDE
+)
+
 rosidl_generate_interfaces(${PROJECT_NAME}
   msg/Box.msg
   msg/FollowerStatus.msg
@@ -17,13 +26,6 @@ rosidl_generate_interfaces(${PROJECT_NAME}
   DEPENDENCIES builtin_interfaces std_msgs
 )
 
-# rosidl has made the Python package and its __init__.py, so ament_python_install_package would
-# clash with it. The sources are added to that package instead.
-set(python_package "${PYTHON_INSTALL_DIR}/${PROJECT_NAME}")
-install(DIRECTORY untrack_ros/ DESTINATION "${python_package}"
-  PATTERN "__pycache__" EXCLUDE
-  PATTERN "untrack_ros/__init__.py" EXCLUDE
-)
 file(GLOB weights CONFIGURE_DEPENDS models/*.safetensors models/*.md)
 install(FILES ${weights} DESTINATION "${python_package}/models")
 install(DIRECTORY msg/ DESTINATION "${python_package}/msg")  # for writing bags

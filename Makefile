@@ -54,16 +54,22 @@ demo-gimbal: $(BUILT)
 # Exported models are kept by the digest of their weights and code, so they can outlast a run.
 test gpu: export UNTRACK_TEST_CACHE := $(CURDIR)/build/test-cache
 
-QUICK_PYTEST = PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 $(ISOLATE) python -m pytest -q $(ARGS)
+QUICK_PYTEST = PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 $(ISOLATE) python -m pytest -q \
+  --ignore test/cameras/test_tracked.py --ignore test/pointing/test_with_tracker.py
+QUICK_INPUTS := $(addprefix test/,cameras config recordings synchronisation)
+QUICK_LOGIC := $(addprefix test/,core evaluation labelling messages pointing tracking/motion \
+  tracking/redetection tracking/verification tracking/test_states.py)
 quick: $(ENVIRONMENT)
+ifdef ARGS
+	@$(QUICK_PYTEST) $(QUICK_INPUTS) $(QUICK_LOGIC) $(ARGS)
+else
 	@$(MAKE) --no-print-directory --jobs 2 --keep-going --output-sync quick-inputs quick-logic
+endif
+
 quick-inputs:
-	@$(QUICK_PYTEST) $(addprefix test/,cameras config recordings synchronisation) \
-	  --ignore test/cameras/test_tracked.py
+	@$(QUICK_PYTEST) $(QUICK_INPUTS)
 quick-logic:
-	@$(QUICK_PYTEST) $(addprefix test/,core evaluation labelling messages pointing) \
-	  $(addprefix test/tracking/,motion redetection verification test_states.py) \
-	  --ignore test/pointing/test_with_tracker.py
+	@$(QUICK_PYTEST) $(QUICK_LOGIC)
 
 # The checkout is taken off Python's path because it would hide the generated untrack_ros.msg.
 # A distro's own pytest plugins are written for its older pytest.
@@ -124,5 +130,4 @@ $(BUILT): $(ENVIRONMENT) $(SOURCES)
 	  --build-base $(WORKSPACE)/build --install-base $(WORKSPACE)/install \
 	  --cmake-args --no-warn-unused-cli -Wno-dev -DBUILD_TESTING=OFF \
 	  -DPython3_EXECUTABLE=$(VENV)/bin/python >$(WORKSPACE)/build.log
-	@python -m compileall -q $(WORKSPACE)/install
 	@mv $@.started $@
